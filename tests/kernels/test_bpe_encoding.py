@@ -108,6 +108,19 @@ def test_merges_in_any_order_and_two_ways_to_one_token():
         assert found == expected
 
 
+@pytest.mark.parametrize("block", [1, 3] if not COMPILED else [bpe_encoding._BLOCK])
+def test_short_and_empty_documents_end_anywhere_in_a_block(block, monkeypatch):
+    monkeypatch.setattr(bpe_encoding, "_BLOCK", block)
+    rng = random.Random(6)
+    words = [" " + "".join(rng.choices("абвгд東a", k=rng.randrange(1, 12))) for _ in range(50)]
+    texts = [""] + ["".join(rng.choices(words, k=rng.randrange(3))) for _ in range(8 * block + 20)] + [""]
+    with tp.use_backend("plain"):
+        tok = tp.BPE.train(words, merges=25)
+    for batch in (texts, ["", ""]):
+        found, expected = on_both(lambda batch=batch: [ids.tolist() for ids in tok.encode_batch(batch)])
+        assert found == expected
+
+
 @pytest.mark.parametrize("limit", ["_ROWS", "_ROOM"])
 def test_a_full_memory_is_forgotten(limit, tiny_windows, monkeypatch):
     monkeypatch.setattr(bpe_encoding, limit, 16)

@@ -6,9 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
 
 import tokpatch
+from tokpatch.kernels import caching
 
 pytestmark = pytest.mark.slow
 
@@ -73,11 +75,26 @@ def test_with_nowhere_to_write_kernels_still_run_and_say_what_to_set(read_only_i
     assert notices.count("NUMBA_CACHE_DIR") == notices.count(COMPILING) == 1
 
 
-def test_a_second_process_compiles_nothing():
+def test_a_second_process_compiles_nothing_and_does_not_load_the_compiler():
     program = (
         "text = 'abab abab ' * 9; print(tp.BPE.train(text).encode(text).size); "
-        "print([guesser.fit(text).entropy(text).size for guesser in (tp.NGram, tp.BackoffNGram)])"
+        "print(tp.BPE.train(text, score='significance').merges, tp.train_mdl(text).tokenizer.merges); "
+        "print([guesser.fit(text).entropy(text).sum() for guesser in (tp.NGram, tp.BackoffNGram)]); "
+        "import sys; print('numba.np.linalg' in sys.modules); "
+        "import numba, numpy; print(numba.njit(lambda a: numpy.median(a))(numpy.arange(3)))"
     )
     folder = Path(tokpatch.__file__).parent.parent
-    first, _ = run(program, folder)
-    assert run(program, folder) == (first, "")
+    (*results, _, _), _ = run(program, folder)
+    compiler_loaded = numba.version_info.short > caching._NEWEST_TRIED
+    assert run(program, folder) == ([*results, str(compiler_loaded), "1.0"], "")
+
+
+def test_an_upgrade_of_one_file_reaches_the_kernels_that_call_into_it(tmp_path):
+    package = tmp_path / "tokpatch"
+    shutil.copytree(Path(tokpatch.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+    kernel = "from tokpatch.kernels.jit import kernel\n{}\n@kernel\ndef {}():\n    return {}\n"
+    imported = "from tokpatch.kernels.inner import inner"
+    (package / "kernels/outer.py").write_text(kernel.format(imported, "outer", "inner()"))
+    for answer in ("1", "22"):
+        (package / "kernels/inner.py").write_text(kernel.format("", "inner", answer))
+        assert run("from tokpatch.kernels.outer import outer; print(outer())", tmp_path)[0] == [answer]

@@ -10,6 +10,7 @@ import pytest
 
 import tokpatch as tp
 from tokpatch.kernels.gram_keys import BLOCK
+from tokpatch.kernels.gram_table import GramTable, _homes
 
 pytestmark = pytest.mark.slow
 
@@ -66,6 +67,18 @@ def test_documents_that_straddle_blocks_while_the_table_grows(guesser, order):
     corpus = [bytes(rng.choices(b"\0abc", k=size)) for size in sizes]
     periodic = corpus[0][:50] * (BLOCK // 49)
     assert_twins_agree(guesser, order, corpus, [periodic, corpus[3]])
+
+
+@pytest.mark.parametrize("words", [1, 2])
+def test_a_key_that_becomes_common_takes_its_home_and_no_count_is_lost(words):
+    keys = np.random.default_rng(0).integers(1, 2**56, (400, words), np.uint64)
+    table = GramTable(words, room=500)
+    table.count(keys)
+    homes = _homes(table._slots, keys)[: len(keys)]
+    late = np.flatnonzero(table._slots[homes, 0] != keys[:, 0])[0]
+    table.count(keys[[late] * 20])
+    assert table._slots[homes[late]].tolist() == [*keys[late].tolist(), 21]
+    assert table.get(keys).tolist() == [21 if key == late else 1 for key in range(len(keys))]
 
 
 def test_random_corpora_with_the_jit_off():

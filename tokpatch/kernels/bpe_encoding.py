@@ -1,30 +1,37 @@
 """Chunks to ids, in passes: cut long chunks where that is safe, look each up, merge the new, copy ids out.
 
-Nearly all the time would go in waiting for memory. Separate passes know what they will need next,
-and ask for it early.
+Done a chunk at a time, nearly all the time would go in waiting for memory and in mispredicted
+branches. A pass over a block of chunks can ask early for what the next pass needs.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy import uint64
 from numpy.typing import NDArray
 
 from tokpatch.kernels.bpe_merging import EDGE, Ids, merge_chunks
-from tokpatch.kernels.chunk_table import COPY, HIGH, LOW, SHORT, VALUE, find, key_of, look_ahead
-from tokpatch.kernels.lean import int64, lean_helper, lean_kernel, prefetch
+from tokpatch.kernels.chunk_table import COPY, HIGH, LOW, SHORT, VALUE, find, home_row, key_of, short_key
+from tokpatch.kernels.intrinsics import LANES, copy_lanes, prefetch
+from tokpatch.kernels.lean import int64, lean_helper, lean_kernel
+from tokpatch.kernels.merge_table import Merges
 from tokpatch.kernels.splits import Bytes, code_point
 from tokpatch.segmentation import Ints
 
-COPIED_AT_ONCE = 8  # ids; so the output needs this much room to spare
+Joinable = NDArray[np.bool_]  # by a byte and the next: must they stay in one part of a chunk?
+
 _LONGEST_REMEMBERED = 256  # bytes
 _ROWS = 1 << 18
 _ROOM = 1 << 21  # for the ids, and for the bytes, of remembered chunks
-_AHEAD = 24
+_BLOCK = 2048  # chunks: few enough that what one pass fetches is still in the cache for the next
+# By the greater of a chunk's first two bytes, how long a part should be: one Chinese character, three
+# Cyrillic letters. Shorter parts recur more often, but there are more to look up.
+_REACH = np.array([SHORT] * 0x80 + [6] * 0x60 + [3] * 0x20, np.int64)
 
 
 class Model(NamedTuple):
-    merges: Ints  # see bpe_merging
-    joinable: NDArray[np.bool_]  # by a byte and the next: must they stay in one part of a chunk?
+    merges: Merges
+    joinable: Joinable
     symbol_ids: Ints  # by 2 * (byte or code point) + end flag; -1 or past the end where there is none
     chars: bool
     flagged: bool
@@ -47,7 +54,8 @@ class Memory(NamedTuple):
         cells = np.zeros(4 * _ROWS + 8, np.int64)
         rows = cells[-cells.ctypes.data % 64 // 8 :][: 4 * _ROWS].reshape(_ROWS, 4)  # none across cache lines
         copies, ids = np.empty(_ROOM + 2 * size, np.uint8), np.empty(_ROOM + 2 * size, np.int32)
-        return cls(rows, copies, ids, np.zeros(3, np.int64), np.empty((6, 2 * size + 1000), np.int64))
+        work = np.empty(4 * size + 5 * 2 * size + 1000, np.int64)  # four arrays by chunk, and merging's five
+        return cls(rows, copies, ids, np.zeros(3, np.int64), work)
 
     @property
     def window_size(self) -> int:
@@ -55,82 +63,101 @@ class Memory(NamedTuple):
 
     def has_room(self, size: int) -> bool:
         rows, copies, ids = self.used.tolist()
-        return size <= self.window_size and 4 * rows < 3 * _ROWS and max(copies, ids) + COPIED_AT_ONCE < _ROOM
+        return size <= self.window_size and 4 * rows < 3 * _ROWS and max(copies, ids) + LANES < _ROOM
 
 
 @lean_kernel
 def encode_chunks(
     data: Bytes, ends: Ints, document_ends: Ints, model: Model, memory: Memory, out: Ints
 ) -> None:
-    """Write the ids of the chunks to `out`, and turn `document_ends` into offsets in `out`."""
-    parts, places, edges = memory.work[0], memory.work[4], memory.work[5]
-    parts = parts[: _cut_long_chunks(data, ends, model.joinable, parts)]
-    new = _look_up(data, parts, document_ends, model, memory, places, edges)
-    merge_chunks(memory.ids, edges[: new + 1], model.merges, memory.work)
-    _copy_out(memory.ids, places, document_ends, out)
-
-
-@lean_helper
-def _look_up(
-    data: Bytes, ends: Ints, document_ends: Ints, model: Model, memory: Memory, places: Ints, edges: Ints
-) -> int:
-    """Find each chunk's place in `memory.ids`, spelling new ones there unmerged, and return how many are new.
-
-    `edges` gets the places of the new ones, and `document_ends` become offsets in `places`.
-    """
-    rows, copies, ids, used, _ = memory
-    start, chunk, new = 0, 0, 0
-    for document in range(len(document_ends)):
-        while start < document_ends[document]:
-            look_ahead(rows, data, ends, chunk)
-            end = ends[np.uint64(chunk)]
-            low, high = key_of(data, start, end)
-            row = find(rows, copies, data, start, low, high)
-            place = rows[row, VALUE]
-            if rows[row, HIGH] == 0:
-                place = edges[new] = used[2]
-                ids[place], used[2] = EDGE, _spell(data, start, end, model, ids, place + 1)
-                new += 1
-                if end - start <= _LONGEST_REMEMBERED and 4 * used[0] < 3 * len(rows):
-                    rows[row, LOW], rows[row, HIGH], rows[row, VALUE], rows[row, COPY] = (
-                        low,
-                        high,
-                        place,
-                        used[1],
-                    )
-                    for step in range(-high):
-                        copies[used[1] + step] = data[start + step]
-                    used[0], used[1] = used[0] + 1, used[1] + max(-high, 0)
-            places[np.uint64(chunk)] = place
-            start, chunk = end, chunk + 1
-        document_ends[document] = chunk
-    edges[new], ids[used[2]] = used[2], EDGE
-    return new
+    """Write the ids to `out`, which needs LANES to spare, and turn `document_ends` into offsets in it."""
+    start, count, document = 0, 0, 0
+    for first in range(0, len(ends), _BLOCK):
+        # Each pass takes its arrays from the front of what is left of `work`, so few pages are touched.
+        work = memory.work
+        n = _cut_long_chunks(data, start, ends[first : first + _BLOCK], model.joinable, work)
+        starts, places, work = work[: n + 1], work[n + 1 : 2 * n + 1], work[2 * n + 1 :]
+        missed, work = work[: _look_up(data, starts, memory, places, work, work[n:])], work[n:]
+        edges, work = work[: _remember(data, starts, missed, model, memory, places, work)], work[n + 1 :]
+        merge_chunks(memory.ids, edges, model.merges, work)
+        offsets = work[: n + 1]
+        _copy_out(memory.ids, places, out, count, offsets)
+        start, count, part = starts[n], offsets[n], 0
+        while document < len(document_ends) and document_ends[document] <= start:
+            while starts[part] < document_ends[document]:
+                part += 1
+            document_ends[document] = offsets[part]
+            document += 1
 
 
 @lean_kernel
-def _cut_long_chunks(data: Bytes, ends: Ints, joinable: NDArray[np.bool_], parts: Ints) -> int:
-    """A long chunk is rarely seen twice, but its parts are; in Chinese, its single characters."""
-    start, count = 0, 0
+def _look_up(data: Bytes, starts: Ints, memory: Memory, places: Ints, missed: Ints, keys: Ints) -> int:
+    """Give each part the place in its home row. List and count the parts whose row that is not."""
+    rows, count = memory.rows, 0
+    for part in range(len(places)):
+        low, high = keys[2 * part], keys[2 * part + 1] = short_key(data, starts[part], starts[part + 1])
+        places[part] = home = home_row(low, high, len(rows) - 1)
+        prefetch(rows, 4 * home)
+    for part in range(len(places)):
+        row = uint64(places[part])
+        places[part], missed[uint64(count)] = rows[row, VALUE], part
+        prefetch(memory.ids, places[part])
+        count += (rows[row, LOW] ^ keys[2 * part]) | (rows[row, HIGH] ^ keys[2 * part + 1]) != 0
+    return count
+
+
+@lean_kernel
+def _remember(
+    data: Bytes, starts: Ints, missed: Ints, model: Model, memory: Memory, places: Ints, edges: Ints
+) -> int:
+    """Search properly for the missed parts, and spell those that are new in `memory.ids`, unmerged.
+
+    `edges` gets the place of each new one and then their end. Returns how many entries that is.
+    """
+    rows, copies, ids, used, _ = memory
+    new = 0
+    for part in missed:
+        start, end = starts[uint64(part)], starts[uint64(part + 1)]
+        low, high = key_of(data, start, end)
+        row = find(rows, copies, data, start, low, high)
+        place = rows[row, VALUE]
+        if rows[row, HIGH] == 0:
+            place = edges[new] = used[2]
+            ids[place], used[2] = EDGE, _spell(data, start, end, model, ids, place + 1)
+            new += 1
+            if end - start <= _LONGEST_REMEMBERED and 4 * used[0] < 3 * len(rows):
+                rows[row, LOW], rows[row, HIGH], rows[row, VALUE], rows[row, COPY] = low, high, place, used[1]
+                for step in range(-high):
+                    copies[used[1] + step] = data[start + step]
+                used[0], used[1] = used[0] + 1, used[1] + max(-high, 0)
+        places[uint64(part)] = place
+    edges[new], ids[used[2]] = used[2], EDGE
+    return new + 1
+
+
+@lean_kernel
+def _cut_long_chunks(data: Bytes, start: int, ends: Ints, joinable: Joinable, starts: Ints) -> int:
+    """A long chunk is rarely seen twice, but its parts are. List where they start and end; count them."""
+    starts[0], count = start, 0
     for end in ends:
         while True:
-            reach = start + (3 if data[np.uint64(start)] >= 0xE0 else SHORT)
+            reach = start + _REACH[max(data[uint64(start)], data[uint64(start + 1)])]
             start = end if end <= reach else _part_end(data, start, reach, end, joinable)
-            parts[np.uint64(count)] = start
             count += 1
+            starts[uint64(count)] = start
             if start == end:
                 break
     return count
 
 
 @lean_helper
-def _part_end(data: Bytes, start: int, reach: int, end: int, joinable: NDArray[np.bool_]) -> int:
+def _part_end(data: Bytes, start: int, reach: int, end: int, joinable: Joinable) -> int:
     """The last place up to `reach` that no merge can cross, or else the first one after it."""
     for at in range(reach, start, -1):
-        if not joinable[data[np.uint64(at - 1)], data[np.uint64(at)]]:
+        if not joinable[data[uint64(at - 1)], data[uint64(at)]]:
             return at
     for at in range(reach + 1, end):
-        if not joinable[data[np.uint64(at - 1)], data[np.uint64(at)]]:
+        if not joinable[data[uint64(at - 1)], data[uint64(at)]]:
             return at
     return end
 
@@ -155,16 +182,12 @@ def _spell(data: Bytes, at: int, end: int, model: Model, ids: Ids, place: int) -
 
 
 @lean_kernel
-def _copy_out(ids: Ids, places: Ints, document_ends: Ints, out: Ints) -> None:
-    chunk, count = 0, 0
-    for document in range(len(document_ends)):
-        while chunk < document_ends[document]:
-            prefetch(ids, places[np.uint64(chunk + _AHEAD)])
-            place = places[np.uint64(chunk)]
-            size = int64(ids[np.uint64(place)])
-            for step in range(COPIED_AT_ONCE):  # copying too many is quicker than counting
-                out[np.uint64(count + step)] = ids[np.uint64(place + 1 + step)]
-            for step in range(COPIED_AT_ONCE, size):
-                out[np.uint64(count + step)] = ids[np.uint64(place + 1 + step)]
-            chunk, count = chunk + 1, count + size
-        document_ends[document] = count
+def _copy_out(ids: Ids, places: Ints, out: Ints, count: int, offsets: Ints) -> None:
+    """Write from `out[count]` on. `offsets` gets where each part's ids start, and the last end."""
+    for part, place in enumerate(places):
+        size = int64(ids[uint64(place)])
+        copy_lanes(out, count, ids, place + 1, 0)  # copying too many is quicker than counting
+        for step in range(LANES, size, LANES):
+            copy_lanes(out, count + step, ids, place + 1 + step, 0)
+        offsets[part], count = count, count + size
+    offsets[len(places)] = count

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from tokpatch.kernels.bpe_choice import NONE, TIES, Array, most_frequent, most_significant
+from tokpatch.kernels.intrinsics import prefetch
 from tokpatch.kernels.jit import kernel
-from tokpatch.kernels.lean import lean_helper, lean_kernel, prefetch
+from tokpatch.kernels.lean import lean_helper, lean_kernel
 from tokpatch.plain.bpe_incremental import GAP, Step
 from tokpatch.plain.bpe_training import Rule
 

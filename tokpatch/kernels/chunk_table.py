@@ -8,7 +8,8 @@ row, and the caller keeps some rows free.
 
 import numpy as np
 
-from tokpatch.kernels.lean import int64, lean_helper, lean_kernel, prefetch
+from tokpatch.kernels.intrinsics import prefetch
+from tokpatch.kernels.lean import int64, lean_helper, lean_kernel
 from tokpatch.kernels.splits import Bytes, eight_bytes
 from tokpatch.segmentation import Ints
 
@@ -17,16 +18,24 @@ SHORT = 15
 PADDING = bytes(SHORT + 1)  # must follow the data, since a key is read 16 bytes at a time
 MIX, STIR = -0x61C8864680B583EB, 0x2545F4914F6CDD1D  # odd, with well-scattered bits
 _AHEAD = 24
+_BELOW_TOP = (1 << 56) - 1
 
-_FIRST_BYTES = np.array([(1 << 8 * min(max(n, 0), 8)) - 1 for n in range(-8, 16)], np.uint64).view(np.int64)
+_FIRST_BYTES = np.array([(1 << 8 * max(n, 0)) - 1 if n < 8 else -1 for n in range(-8, 17)], np.int64)
+
+
+@lean_helper
+def short_key(data: Bytes, start: int, end: int) -> tuple[int, int]:
+    """The key of a short chunk. For a longer one, a key that no row has."""
+    size = min(end - start, SHORT + 1)
+    low = eight_bytes(data, start) & _FIRST_BYTES[np.uint64(size + 8)]
+    return low, eight_bytes(data, start + 8) & _FIRST_BYTES[np.uint64(size)] & _BELOW_TOP | size << 56
 
 
 @lean_helper
 def key_of(data: Bytes, start: int, end: int) -> tuple[int, int]:
     size = end - start
     if size <= SHORT:
-        low = eight_bytes(data, start) & _FIRST_BYTES[np.uint64(size + 8)]
-        return low, eight_bytes(data, start + 8) & _FIRST_BYTES[np.uint64(size)] | size << 56
+        return short_key(data, start, end)
     mixed = eight_bytes(data, end - 8)
     for at in range(start, end - 8, 8):
         mixed = (mixed ^ mixed >> 29) * MIX + eight_bytes(data, at)
@@ -43,8 +52,7 @@ def home_row(low: int, high: int, mask: int) -> int:
 def look_ahead(rows: Ints, data: Bytes, ends: Ints, chunk: int) -> None:
     """Start fetching the row of a chunk that will be wanted soon."""
     if chunk + _AHEAD + 1 < len(ends):
-        start = ends[np.uint64(chunk + _AHEAD)]
-        low, high = key_of(data, start, min(ends[np.uint64(chunk + _AHEAD + 1)], start + SHORT))
+        low, high = short_key(data, ends[np.uint64(chunk + _AHEAD)], ends[np.uint64(chunk + _AHEAD + 1)])
         prefetch(rows, 4 * home_row(low, high, len(rows) - 1))
 
 

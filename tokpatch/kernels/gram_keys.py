@@ -9,15 +9,18 @@ So one word serves up to order 6, and three up to order 18. No word is ever 0.
 """
 
 from collections.abc import Iterator
+from itertools import accumulate
 
 import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
 from tokpatch.kernels.jit import inlined, kernel
+from tokpatch.kernels.lean import lean_helper
 from tokpatch.segmentation import Ints
 
 Keys = NDArray[np.uint64]  # one row of words for each gram
+Words = NDArray[np.uint64]
 Bytes = NDArray[np.uint8]
 
 PER_WORD = 6
@@ -28,16 +31,15 @@ def words_for(order: int) -> int:
     return max(1, -(-order // PER_WORD))
 
 
-def blocks_of_keys(texts: list[bytes], order: int) -> Iterator[Keys]:
-    """The key of every position of the documents, in order. Each block overwrites the one before."""
+def blocks_of_keys(texts: list[bytes], order: int, next_byte: bool = True) -> Iterator[Keys]:
+    """The key of every position's gram, or of its context alone. Each block overwrites the one before."""
     data = np.frombuffer(b"".join(texts), np.uint8)
-    starts = np.zeros(len(texts) + 1, np.int64)
-    starts[1:] = list(map(len, texts))
-    starts = starts.cumsum()
+    starts = np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
     buffer = np.empty((min(BLOCK, len(data)), words_for(order)), np.uint64)
-    for begin in range(0, len(data), BLOCK):
+    begins = np.arange(0, len(data), BLOCK)
+    for begin, document in zip(begins.tolist(), starts.searchsorted(begins, "right") - 1, strict=True):
         keys = buffer[: len(data) - begin]
-        _pack(data, starts, begin, order, keys)
+        _pack(data, starts[document:], begin, order, next_byte, keys)
         yield keys
 
 
@@ -57,28 +59,39 @@ def _marked(window: uint64, marker: uint64) -> uint64:
     return (window & (marker - uint64(1))) | marker
 
 
+@lean_helper
+def _fill_windows(text: Bytes, mask: uint64, marker: uint64, words: Words, step: int) -> None:
+    """Every `step`th word gets seven bytes, read afresh so that no word waits for the one before."""
+    for i in range(len(text) - PER_WORD):
+        window = uint64(0)
+        for place in range(PER_WORD + 1):
+            window |= uint64(text[i + place]) << uint64(8 * (PER_WORD - place))
+        words[uint64(i * step)] = window & mask | marker
+
+
 @kernel
-def _pack(data: Bytes, starts: Ints, begin: int, order: int, keys: Keys) -> None:
-    """Fill `keys` for the positions from `begin` on. `starts` has each document's offset, then the end."""
-    end = begin + len(keys)
-    for word in range(keys.shape[1]):
-        lag = PER_WORD * word
-        kept = ~uint64(0xFF) if word else ~uint64(0)
-        marker = _marker(order, word)
-        window = uint64(0)  # the last eight bytes read
-        for i in range(max(begin - lag - PER_WORD, 0), max(begin - lag, 0)):
-            window = (window << uint64(8)) | data[i]
-        for i in range(max(begin, lag), end):  # unsigned indices spare numba a check for negative ones
-            window = (window << uint64(8)) | data[uint64(i - lag)]
-            keys[uint64(i - begin), word] = _marked(window, marker) & kept
+def _pack(data: Bytes, starts: Ints, begin: int, order: int, next_byte: bool, keys: Keys) -> None:
+    """Fill `keys` from position `begin` on. `starts` has its document's offset, the later ones, the end."""
+    end, words = begin + len(keys), keys.shape[1]
+    lead = PER_WORD * words
+    text = np.zeros(lead + len(keys), np.uint8)  # the block and what leads up to it
+    for i, byte in enumerate(data[max(begin - lead, 0) : end]):
+        text[uint64(i + max(lead - begin, 0))] = byte
+    for word in range(words):
+        lag, marker = PER_WORD * word, _marker(order, word)
+        mask = marker - uint64(1 if next_byte and word == 0 else 0x100)
+        if words == 1:  # a constant step lets the compiler use vector instructions
+            _fill_windows(text, mask, marker, keys.ravel(), 1)
+        else:
+            lagging = text[lead - lag - PER_WORD : len(text) - lag]
+            _fill_windows(lagging, mask, marker, keys.ravel()[word:], words)
         # Near the start of a document, cut the context short.
-        for document in range(np.searchsorted(starts, begin, side="right") - 1, len(starts) - 1):
+        for document in range(len(starts) - 1):
             start = starts[document]
             if start >= end:
                 break
             for i in range(max(start, begin), min(start + order, starts[document + 1], end)):
-                window = keys[i - begin, word] if i >= lag else uint64(0)
-                keys[i - begin, word] = _marked(window, _marker(i - start, word))
+                keys[i - begin, word] = _marked(keys[i - begin, word], _marker(i - start, word))
 
 
 @inlined

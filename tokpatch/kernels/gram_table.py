@@ -2,7 +2,8 @@
 
 A slot is a row: the key's words, then its value. Collisions take the next free slot. A table of
 real text outgrows the cache, so a block first works out every key's home slot, and the search for
-one key then asks for the slot of a later one. The waits for memory overlap.
+one key then asks for the slot of a later one. The waits for memory overlap. Common keys are kept in
+their home slots, so one pass without a branch deals with nearly all of a block.
 """
 
 from typing import Any, Self
@@ -11,14 +12,15 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
-from tokpatch.kernels.gram_keys import Keys, context_length, shorten
+from tokpatch.kernels.gram_keys import Keys, Words, context_length, shorten
+from tokpatch.kernels.intrinsics import prefetch
 from tokpatch.kernels.jit import inlined, kernel
-from tokpatch.kernels.lean import lean_helper, prefetch
+from tokpatch.kernels.lean import lean_helper
 from tokpatch.segmentation import Ints
 
-Words = NDArray[np.uint64]
-
-_AHEAD = 128  # keys: enough work to cover a wait for memory
+_AHEAD = 256  # keys: enough work to cover a wait for memory
+_LEAD = 4  # by how much a key's count must pass another's before they change places
+_SPREAD = 37  # slots between the grams of one context, so that they form no long runs
 _SCRAMBLE = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio
 
 
@@ -31,11 +33,12 @@ class GramTable:
         self._slots = np.zeros((1 << (2 * room + 1).bit_length(), words + 1), np.uint64)
 
     @classmethod
-    def of(cls, keys: Keys, values: NDArray[Any], popularity: NDArray[Any], room: int = 0) -> Self:
+    def of(cls, keys: Keys, values: NDArray[Any], popularity: NDArray[Any]) -> Self:
         """The table of distinct keys and their values. Popular keys go in first, to get their home slots."""
         ranks = np.argsort(-np.frexp(popularity)[1].astype(np.int8), kind="stable")  # bytes sort quickly
-        table = cls(keys.shape[1], values.dtype.type, max(room, len(keys)))
-        table._size = _add(table._slots, keys.take(ranks, axis=0), values[ranks].view(uint64))
+        table = cls(keys.shape[1], values.dtype.type, len(keys))
+        _put(table._slots, keys.take(ranks, axis=0), values[ranks].view(uint64))
+        table._size = len(keys)
         return table
 
     def __len__(self) -> int:
@@ -44,9 +47,10 @@ class GramTable:
     def count(self, keys: Keys) -> None:
         """Add one to the value of each key, as often as it occurs."""
         if 2 * (self._size + len(keys)) > len(self._slots):  # stay at most half full
-            counted, times = self.items()
-            self._slots = GramTable.of(counted, times, times, room=self._size + len(keys))._slots
-        self._size += _add(self._slots, keys, np.ones(len(keys), uint64))
+            counted, times = _items(self._slots, self._size)
+            self._slots = GramTable(keys.shape[1], room=self._size + len(keys))._slots
+            _put(self._slots, counted, times)
+        self._size += _count(self._slots, keys)
 
     def items(self) -> tuple[Keys, NDArray[Any]]:
         keys, values = _items(self._slots, self._size)
@@ -77,45 +81,53 @@ def _scrambled(word: uint64) -> uint64:
 
 
 @inlined
-def _home(slots: Words, keys: Keys, i: Any) -> uint64:
-    mixed = _scrambled(keys[i, 0])
-    for word in range(1, keys.shape[1]):
+def _home(slots: Words, keys: Keys, i: Any, words: int) -> uint64:
+    """A context's grams live near one another, so grouping them by context stays in the cache."""
+    next_byte = keys[i, 0] & uint64(0xFF)
+    mixed = _scrambled(keys[i, 0] - next_byte)
+    for word in range(1, words):
         mixed = _scrambled(mixed ^ keys[i, word])
-    return mixed & uint64(len(slots) - 1)
+    return (mixed + next_byte * uint64(_SPREAD)) & uint64(len(slots) - 1)
 
 
 @kernel
 def _homes(slots: Words, keys: Keys) -> Words:
-    """Each key's home slot, and then padding for `_slot` to look ahead into."""
+    """Each key's home slot, and then padding for `_visit` to look ahead into."""
     homes = np.empty(len(keys) + _AHEAD, uint64)
     homes[len(keys) :] = 0
-    if keys.shape[1] == 1:  # the same as below, in a loop simple enough for vector instructions
-        flat_keys = keys.ravel()
+    if keys.shape[1] == 1:  # with this known, the loop is simple enough for vector instructions
+        column = keys.reshape(len(keys), 1)
         for i in range(len(keys)):
-            homes[i] = _scrambled(flat_keys[i]) & uint64(len(slots) - 1)
+            homes[i] = _home(slots, column, i, 1)
     else:
         for i in range(len(keys)):
-            homes[i] = _home(slots, keys, i)
+            homes[i] = _home(slots, keys, i, keys.shape[1])
+    for i in range(_AHEAD):
+        prefetch(slots, homes[i] * uint64(slots.shape[1]))
     return homes
+
+
+@lean_helper
+def _difference(slots: Words, slot: uint64, keys: Keys, i: int, words: int) -> uint64:
+    difference = uint64(0)
+    for word in range(words):
+        difference |= slots[slot, word] ^ keys[uint64(i), word]
+    return difference
 
 
 @lean_helper
 def _search(slots: Words, slot: uint64, keys: Keys, i: int, words: int) -> uint64:
     """From `slot` on, the slot that holds key i, or else the empty one where it belongs."""
-    while True:
-        difference = uint64(0)
-        for word in range(words):
-            difference |= slots[slot, word] ^ keys[i, word]
-        if difference == 0 or slots[slot, 0] == 0:
-            return slot
+    while min(_difference(slots, slot, keys, i, words), slots[slot, 0]):  # one test, so one branch
         slot = (slot + uint64(1)) & uint64(len(slots) - 1)
+    return slot
 
 
 @lean_helper
-def _slot(slots: Words, homes: Words, keys: Keys, i: int, words: int) -> uint64:
-    """Search for key i, and start fetching the home of a key that will be wanted soon."""
+def _visit(slots: Words, homes: Words, i: int, words: int) -> uint64:
+    """Key i's home. Also starts fetching the home of a key that will be wanted soon."""
     prefetch(slots, homes[uint64(i + _AHEAD)] * uint64(words + 1))
-    return _search(slots, homes[i], keys, i, words)
+    return homes[i]
 
 
 @lean_helper
@@ -128,60 +140,95 @@ def _claim(slots: Words, slot: uint64, keys: Keys, i: int, words: int) -> bool:
 
 
 @lean_helper
-def _add_each(slots: Words, homes: Words, keys: Keys, amounts: Words, words: int) -> int:
-    new = 0
+def _count_each(slots: Words, homes: Words, keys: Keys, away: Ints, words: int) -> int:
+    count, new = 0, 0
     for i in range(len(keys)):
-        slot = _slot(slots, homes, keys, i, words)
+        slot = _visit(slots, homes, i, words)
+        is_home = _difference(slots, slot, keys, i, words) == 0
+        slots[slot, words] += uint64(is_home)
+        away[uint64(count)] = i
+        count += not is_home
+    for i in away[:count]:
+        home = homes[uint64(i)]
+        slot = _search(slots, home, keys, i, words)
         new += _claim(slots, slot, keys, i, words)
-        slots[slot, words] += amounts[i]
+        slots[slot, words] += uint64(1)
+        # The commoner key gets the home. Every slot between the two is full, so both can still be found.
+        if slots[slot, words] > slots[home, words] + uint64(_LEAD):
+            for column in range(words + 1):
+                slots[slot, column], slots[home, column] = slots[home, column], slots[slot, column]
     return new
 
 
 @kernel
-def _add(slots: Words, keys: Keys, amounts: Words) -> int:
+def _count(slots: Words, keys: Keys) -> int:
     """Returns how many keys were new."""
-    homes, words = _homes(slots, keys), keys.shape[1]
+    homes, words, away = _homes(slots, keys), keys.shape[1], np.empty(len(keys), np.int64)
     if words == 1:  # a constant lets the compiler drop the loops over words
-        return _add_each(slots, homes, keys, amounts, 1)
-    return _add_each(slots, homes, keys, amounts, words)
+        return _count_each(slots.reshape(-1, 2), homes, keys.reshape(-1, 1), away, 1)
+    return _count_each(slots, homes, keys, away, words)
+
+
+@kernel
+def _put(slots: Words, keys: Keys, values: Words) -> None:
+    """For keys that are all new."""
+    homes, words = _homes(slots, keys), keys.shape[1]
+    for i in range(len(keys)):
+        slot = _visit(slots, homes, i, words)
+        while slots[slot, 0]:
+            slot = (slot + uint64(1)) & uint64(len(slots) - 1)
+        _claim(slots, slot, keys, i, words)
+        slots[slot, words] = values[i]
+
+
+@lean_helper
+def _number_each(slots: Words, homes: Words, keys: Keys, numbers: Ints, firsts: Ints, words: int) -> int:
+    count = 0
+    for i in range(len(keys)):  # whether a key is new cannot be predicted, so nothing branches on it
+        slot = _search(slots, _visit(slots, homes, i, words), keys, i, words)
+        is_new = _claim(slots, slot, keys, i, words)
+        slots[slot, words] += uint64(count * is_new)
+        numbers[i], firsts[uint64(count)] = slots[slot, words], i
+        count += is_new
+    return count
 
 
 @kernel
 def _number(slots: Words, keys: Keys, numbers: Ints) -> Ints:
-    homes, words = _homes(slots, keys), keys.shape[1]
-    firsts, count = np.empty(len(keys), np.int64), 0
-    for i in range(len(keys)):
-        slot = _slot(slots, homes, keys, i, words)
-        if _claim(slots, slot, keys, i, words):
-            slots[slot, words], firsts[count] = count, i
-            count += 1
-        numbers[i] = slots[slot, words]
-    return firsts[:count]
+    homes, words, firsts = _homes(slots, keys), keys.shape[1], np.empty(len(keys), np.int64)
+    if words == 1:
+        return firsts[: _number_each(slots, homes, keys, numbers, firsts, 1)]
+    return firsts[: _number_each(slots, homes, keys, numbers, firsts, words)]
 
 
 @lean_helper
-def _get_each(slots: Words, homes: Words, keys: Keys, default: uint64, values: Words, words: int) -> None:
-    """Also replaces each of `homes` by the slot where the search ended."""
+def _get_at_home(slots: Words, homes: Words, keys: Keys, values: Words, away: Ints, words: int) -> int:
+    """Give each key the value in its home slot. List the few keys whose slot that is not, and count them."""
+    count = 0
     for i in range(len(keys)):
-        slot = homes[i] = _slot(slots, homes, keys, i, words)
-        values[i] = slots[slot, words] if slots[slot, 0] != 0 else default
+        slot = _visit(slots, homes, i, words)
+        value, is_away = slots[slot, words], _difference(slots, slot, keys, i, words) != 0
+        values[i], away[uint64(count)] = value, i
+        count += is_away
+    return count
 
 
 @kernel
 def _get(slots: Words, keys: Keys, default: uint64, back_off: bool, values: Words) -> None:
-    places, words = _homes(slots, keys), keys.shape[1]
+    homes, words, away = _homes(slots, keys), keys.shape[1], np.empty(len(keys), np.int64)
     if words == 1:
-        _get_each(slots, places, keys, default, values, 1)
+        count = _get_at_home(slots.reshape(-1, 2), homes, keys.reshape(-1, 1), values, away, 1)
     else:
-        _get_each(slots, places, keys, default, values, words)
-    for i in range(len(keys) if back_off else 0):
-        if slots[places[i], 0] == 0:
+        count = _get_at_home(slots, homes, keys, values, away, words)
+    for i in away[:count]:
+        slot = _search(slots, homes[i], keys, i, words)
+        if back_off and slots[slot, 0] == 0:
             for length in range(context_length(keys, i) - 1, -1, -1):
                 shorten(keys, i, length)
-                slot = _search(slots, _home(slots, keys, i), keys, i, words)
+                slot = _search(slots, _home(slots, keys, i, words), keys, i, words)
                 if slots[slot, 0] != 0:
-                    values[i] = slots[slot, words]
                     break
+        values[i] = slots[slot, words] if slots[slot, 0] != 0 else default
 
 
 @kernel

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
+from tokpatch.kernels.caching import digest_of_sources, load_without_the_compiler
 from tokpatch.notices import notify
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -23,12 +24,16 @@ def inlined(function: F) -> F:
 
 def _compiled(function: F, inline: str) -> F:
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "inline": inline}
+    function.__qualname__ += f"_{digest_of_sources()}"  # numba names its cache files after this
     try:
         # From a read-only install, numba caches in the user's own cache folder.
-        return cast(F, numba.njit(cache=True, **options)(function))
+        compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:
         _say_once("no writable cache folder, so kernels compile on every run; set NUMBA_CACHE_DIR to one")
         return cast(F, numba.njit(**options)(function))
+    if compiled is not function:  # it is the same with the JIT switched off
+        load_without_the_compiler(compiled)
+    return cast(F, compiled)
 
 
 @cache

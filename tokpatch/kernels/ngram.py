@@ -61,8 +61,7 @@ class Scorer(ABC):
         """The entropy at every position of the documents, end to end."""
         entropy = np.empty(sum(map(len, texts)))
         done = 0
-        for keys in blocks_of_keys(texts, self._order):
-            keys &= ~np.uint64(0xFF)
+        for keys in blocks_of_keys(texts, self._order, next_byte=False):
             self._entropy.get_into(entropy[done : done + len(keys)], keys, UNSEEN_BITS, self._backs_off)
             done += len(keys)
         return entropy

@@ -1,6 +1,8 @@
 """The named splits, straight on UTF-8: give each byte a kind, mark the cuts, list them.
 
-The plain twin is `plain/splits.py`. `cuts[i]` is 1 when a chunk starts at byte i.
+The plain twin is `plain/splits.py`. `cuts[i]` is 1 when a chunk starts at byte i. Loops over every
+byte have no branch, so that the compiler does many bytes at once. They set `flags` on the few bytes
+that need more thought, and those are then listed and visited.
 """
 
 import sys
@@ -10,6 +12,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from tokpatch.kernels.intrinsics import copy_lanes
 from tokpatch.kernels.lean import int64, lean_helper, lean_kernel
 from tokpatch.segmentation import Ints
 
@@ -24,12 +27,13 @@ KIND = 7
 INSIDE = 8  # added to the kind of each byte of a character but its first
 STRAY = 0xDC00  # a byte that is not UTF-8 reads as STRAY + byte, as under "surrogateescape"
 APOSTROPHE = 0x27
-_TOP_BITS = ~0x7F7F7F7F7F7F7F7F
+_STRIDE = 32  # flags passed over at once, when none is set
 _GATHER_BITS = 0x0102040810204080  # times eight bytes of 0 or 1, puts them in the top byte as bits
 # For each byte value: the places of its set bits, padded to eight, and how many there are.
 _SET_BITS = np.array(
-    [[*sorted(range(8), key=lambda bit: ~byte >> bit & 1), byte.bit_count()] for byte in range(256)], np.int64
+    [place for byte in range(256) for place in sorted(range(8), key=lambda bit: ~byte >> bit & 1)], np.int8
 )
+_BIT_COUNTS = np.array([byte.bit_count() for byte in range(256)], np.int64)
 
 
 @cache
@@ -51,8 +55,9 @@ def chunk_ends(data: Bytes, document_ends: Ints, split: str | None, digits: bool
 
     Documents lie end to end in `data`, and no chunk crosses between them.
     """
-    kinds, cuts = np.empty(len(data), np.uint8), np.zeros(len(data) + 8, np.uint8)
-    return room[: _scan(data, document_ends, RULES[split], digits, kinds_of_code_points(), kinds, cuts, room)]
+    kinds, flags, cuts = np.zeros((3, len(data) + _STRIDE), np.uint8)
+    table = kinds_of_code_points()
+    return room[: _scan(data, document_ends, RULES[split], digits, table, kinds, flags, cuts, room)]
 
 
 @lean_kernel
@@ -63,33 +68,38 @@ def _scan(
     digits: bool,
     table: Bytes,
     kinds: Bytes,
+    flags: Bytes,
     cuts: Bytes,
     ends: Ints,
 ) -> int:
     start = 0
     for end in document_ends:
         text, its_kinds, its_cuts = data[start:end], kinds[start:end], cuts[start : end + 1]
-        _classify(text, table, its_kinds, ends)  # `ends` is spare room until the last line
+        _classify(text, table, its_kinds, flags[start:], ends)  # `ends` is spare room until the last line
         if rule == GPT2:
-            _mark_gpt2(text, its_kinds, digits, its_cuts)
+            _mark_gpt2(text, its_kinds, digits, its_cuts, flags[start:], ends)
         elif rule == GPT4:
             _mark_gpt4(text, its_kinds, digits, its_cuts)
         else:
             _mark_spaces(its_kinds, rule, digits, its_cuts)
         cuts[end] = 1
         start = end
-    return _list_cuts(cuts[1:], start, ends)
+    cuts[0] = 0
+    return _list_flagged(cuts, start + 1, ends)
 
 
 @lean_kernel
-def _list_cuts(cuts: Bytes, size: int, ends: Ints) -> int:
-    """Eight bytes at a time and without a branch, which would be mispredicted at every word."""
+def _list_flagged(flags: Bytes, size: int, room: Ints) -> int:
+    """Write the places of the ones among `size` flags, and count them. _STRIDE zeros must follow."""
     count = 0
-    for at in range(0, size, 8):
-        bits = np.uint64(eight_bytes(cuts, at) * _GATHER_BITS >> 56 & 0xFF)
-        for step in range(8):
-            ends[np.uint64(count + step)] = at + 1 + _SET_BITS[bits, step]
-        count += _SET_BITS[bits, 8]
+    for first in range(0, size, _STRIDE):
+        some = 0
+        for at in range(0, _STRIDE, 8):
+            some |= eight_bytes(flags, first + at)
+        for at in range(0, _STRIDE if some else 0, 8):
+            bits = eight_bytes(flags, first + at) * _GATHER_BITS >> 56 & 0xFF
+            copy_lanes(room, count, _SET_BITS, 8 * bits, first + at)
+            count += _BIT_COUNTS[np.uint64(bits)]
     return count
 
 
@@ -129,8 +139,8 @@ def _payload(data: Bytes, at: int, end: int) -> int:
 
 
 @lean_kernel
-def _classify(text: Bytes, table: Bytes, kinds: Bytes, leads: Ints) -> None:
-    # ASCII by arithmetic, which the compiler does for many bytes at once.
+def _classify(text: Bytes, table: Bytes, kinds: Bytes, flags: Bytes, room: Ints) -> None:
+    # ASCII by arithmetic.
     for at in range(len(text)):
         byte = text[at]
         letter, number = (byte | 0x20 >= 0x61) & (byte | 0x20 <= 0x7A), (byte >= 0x30) & (byte <= 0x39)
@@ -138,15 +148,10 @@ def _classify(text: Bytes, table: Bytes, kinds: Bytes, leads: Ints) -> None:
             LINE_END if (byte == 0x0A) | (byte == 0x0D) else WHITE if (byte >= 9) & (byte <= 12) else OTHER
         )
         kinds[at] = LETTER if letter else NUMBER if number else SPACE if byte == 0x20 else white
+        flags[at] = byte >= 0xC2
     # The rest by the table. Listing the lead bytes first means that no character waits for the
     # length of the one before. A byte that is part of no character stays OTHER.
-    count = 0
-    for at in range(0, len(text), 8):
-        if at + 8 > len(text) or eight_bytes(text, at) & _TOP_BITS:
-            for step in range(at, min(at + 8, len(text))):
-                leads[np.uint64(count)] = step
-                count += text[np.uint64(step)] >= 0xC2
-    for at in leads[:count]:
+    for at in room[: _list_flagged(flags, len(text), room)]:
         code, size = code_point(text, at, len(text))
         kind = table[np.uint64(code)]
         # Every byte of the character, without a loop; the first goes last.
@@ -156,25 +161,23 @@ def _classify(text: Bytes, table: Bytes, kinds: Bytes, leads: Ints) -> None:
 
 
 @lean_kernel
-def _mark_gpt2(text: Bytes, kinds: Bytes, digits: bool, cuts: Bytes) -> None:
-    """Nearly every cut of this pattern depends on three bytes' kinds, so its loops need no branch."""
+def _mark_gpt2(text: Bytes, kinds: Bytes, digits: bool, cuts: Bytes, flags: Bytes, room: Ints) -> None:
+    """Nearly every cut of this pattern depends on three bytes' kinds."""
     size = len(text)
     lone = np.uint8(NUMBER if digits else INSIDE | KIND)  # the kind that is always a chunk alone, if any
     for at in range(size - 1):
         before, here = np.uint8(kinds[at] & KIND), kinds[at + 1]
         changes = (before != here) & (before != SPACE) & (before & here & WHITE == 0)
         cuts[at + 1] = (changes & (here < INSIDE)) | (here == lone)
-    rare = False
     for at in range(size - 1):
         # The last of a run of white space leaves the run when text follows.
-        last = (kinds[at] & WHITE != 0) & (kinds[at + 1] & WHITE == 0) & (kinds[at + 1] != lone)
-        cuts[at] |= last
-        rare |= last & (kinds[at] >= INSIDE)
-    for at in range(size if rare else 0):
-        if cuts[at] and kinds[at] & INSIDE:  # that white space was several bytes wide
-            cuts[at], cuts[_character_start(kinds, at)] = 0, 1
+        cuts[at] |= (kinds[at] & WHITE != 0) & (kinds[at + 1] & WHITE == 0) & (kinds[at + 1] != lone)
     for at in range(size):
-        if text[at] == APOSTROPHE and (at == 0 or cuts[at]):
+        flags[at] = (text[at] == APOSTROPHE) | ((cuts[at] != 0) & (kinds[at] >= INSIDE))
+    for at in room[: _list_flagged(flags, size, room)]:
+        if kinds[at] & INSIDE:  # that white space was several bytes wide
+            cuts[at], cuts[_character_start(kinds, at)] = 0, 1
+        elif at == 0 or cuts[at]:
             end = _contraction_end(text, at, False)
             if end > at:
                 cuts[at + 1], cuts[end] = 0, 1

@@ -6,8 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from tokpatch.kernels.bpe_encoding import COPIED_AT_ONCE, Memory, Model, encode_chunks
-from tokpatch.kernels.bpe_merging import fill_merges
+from tokpatch.kernels.bpe_encoding import Memory, Model, encode_chunks
+from tokpatch.kernels.intrinsics import LANES
+from tokpatch.kernels.merge_table import Merges
 from tokpatch.methods.bpe_chunks import WINDOW, windows
 from tokpatch.methods.bpe_settings import BYTES, END_FLAG
 from tokpatch.methods.bpe_table import LONGEST_SYMBOL, NO_ID, Table
@@ -31,7 +32,7 @@ class KernelEncoder:
         # Pages of `ids` that are never written cost nothing, and the last resize hands them back.
         ids, count, edges = np.empty(sum(map(_likely_most_ids, texts)), np.int64), 0, [0]
         for data, ends, document_ends, finished in windows(texts, self._settings):
-            if len(ids) < (most := count + len(data) + COPIED_AT_ONCE):
+            if len(ids) < (most := count + len(data) + LANES):
                 ids.resize(most + count // 8, refcheck=False)
             if not memory.has_room(len(data)):
                 # Forget everything: the common chunks soon come back.
@@ -64,10 +65,8 @@ def _likely_most_ids(text: Text) -> int:
 
 def _model(table: Table) -> Model:
     settings = table.settings
-    merges = np.full((2 << (2 * len(table.pairs)).bit_length(), 2), -1, np.int64)
-    fill_merges(merges, table.pairs)
     return Model(
-        merges=merges,
+        merges=Merges.of(table.pairs),
         joinable=_joinable(table),
         symbol_ids=_symbol_ids(table),
         chars=settings.alphabet == "chars",
