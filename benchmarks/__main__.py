@@ -62,7 +62,7 @@ def _check_texts(plan: Plan, jobs: list[str]) -> None:
     readers = {
         plan.english: {"encode", "train", "ngram", "mdl"},
         plan.non_latin: {"encode", "train", "ngram"},
-        plan.large: {"scaling"},
+        plan.large: {"scaling", "idle"},
     }
     for text in (text for text, names in readers.items() if names.intersection(jobs)):
         for path in text.files():

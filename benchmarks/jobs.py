@@ -4,11 +4,12 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from benchmarks import guessers, vocabularies
-from benchmarks.race import Contender, Result, Timing, all_cores, on_fresh_memory, pin, race
+from benchmarks import guessers, memory, vocabularies
+from benchmarks.race import Contender, Result, Timing, all_cores, pin, race
 from benchmarks.report import Report, spread
 from benchmarks.texts import HARD, MB, Text
 
@@ -40,6 +41,7 @@ PROGRAMS = {
     "cached kernels, BPE": f"{WITH_KERNELS}; tp.BPE.train('aab').encode('aabb')",
 }
 SLOW_ROUNDS = 5  # at most, for the jobs in which one round takes many seconds
+IDLE_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -128,35 +130,60 @@ def hard(plan: Plan, report: Report) -> None:
         )
 
 
+def _growth(
+    title: str,
+    work: dict[str, Contender],
+    prepare: Callable[[], None],
+    text: Text,
+    rounds: int,
+    report: Report,
+) -> dict[str, float]:
+    """Race on a tenth of the text and on all of it. Returns, for each job, the ratio of the times."""
+    prepared: dict[str, Contender] = {name: partial(memory.after, prepare, job) for name, job in work.items()}
+    small, large = (race(prepared, part, cores=1, rounds=rounds) for part in (replace(text, step=10), text))
+    for result in (small, large):
+        report.race(title, text, 1, result)
+    growth = {}
+    for (name, phase), before in small.timings.items():
+        after = large.timings[name, phase]
+        job = f"{name.removeprefix('tokpatch ')} {phase}, {before.size / MB:.3g} to {after.size / MB:.3g} MB"
+        growth[job] = 10 * before.speed / after.speed
+    return growth
+
+
 def scaling(plan: Plan, report: Report) -> None:
     title, rounds = "Ten times the text", min(plan.rounds, SLOW_ROUNDS)
-    ours = {
+    work = {
         "tokpatch GPT-2": ENCODERS["tokpatch"],
         "tokpatch BPE": TRAINERS["tokpatch"],
         "tokpatch additive": GUESSERS["tokpatch"],
         "tokpatch streaming additive": guessers.tokpatch_streaming,
         "tokpatch back-off": GUESSERS["tokpatch back-off"],
-        "the output alone": guessers.output_alone,
     }
-    fresh: dict[str, Contender] = {name: partial(on_fresh_memory, work) for name, work in ours.items()}
-    small, large = (
-        race(fresh, text, cores=1, rounds=rounds) for text in (replace(plan.large, step=10), plan.large)
-    )
-    for result in (small, large):
-        report.race(title, plan.large, 1, result)
-    for (name, phase), before in small.timings.items():
-        if not name.startswith("tokpatch"):
-            continue
-        after = large.timings[name, phase]
-        job = f"{name.removeprefix('tokpatch ')} {phase}, {before.size / MB:.3g} to {after.size / MB:.3g} MB"
-        report.target(job, 10 * before.speed / after.speed, "× the time for 10× the text", most=12)
-    ids = [result.outputs["tokpatch GPT-2"][0] for result in (small, large)]
+    prepare = partial(memory.use_and_free, 12 * plan.large.size)
+    for job, growth in _growth(title, work, prepare, plan.large, rounds, report).items():
+        report.target(job, growth, "× the time for 10× the text", most=12)
     report.note(
         title,
-        "The smaller text is every tenth document of the larger. Freed memory goes back to the system "
-        "before each run, at both sizes. Memory includes the output: 8 bytes for "
-        f"each id ({8 * ids[0] / MB:.0f} and {8 * ids[1] / MB:.0f} MB) or for each byte scored. "
-        "The streaming row drops each document's entropies before it scores the next.",
+        "The smaller text is every tenth document of the larger. At both sizes the process must get new "
+        "pages, from memory that the machine has just used. Memory includes the output: 8 bytes for each "
+        "id or for each byte scored. The streaming row drops each document's entropies before the next.",
+    )
+
+
+def idle(plan: Plan, report: Report) -> None:
+    """The jobs with a large output, on a machine that has had time to give its free memory away."""
+    title, rounds = "Ten times the text, after a rest", min(plan.rounds, IDLE_ROUNDS)
+    work = {
+        "tokpatch GPT-2": ENCODERS["tokpatch"],
+        "tokpatch additive": GUESSERS["tokpatch"],
+        "numpy alone": guessers.output_alone,
+    }
+    growth = _growth(title, work, memory.rest, plan.large, rounds, report)
+    report.note(
+        title,
+        f"Each phase follows {memory.REST_SECONDS} idle seconds. `numpy alone` only fills arrays of the "
+        f"entropies' size. Growth: {'; '.join(f'{job}, {ratio:.1f}×' for job, ratio in growth.items())}.",
     )
 
 
@@ -192,4 +219,4 @@ def startup(plan: Plan, report: Report) -> None:
         report.target(f"a process that loads {name}", timings[name].median, " s", most=1.5)
 
 
-JOBS = {job.__name__: job for job in (encode, train, ngram, hard, scaling, mdl, startup)}
+JOBS = {job.__name__: job for job in (encode, train, ngram, hard, scaling, idle, mdl, startup)}

@@ -4,7 +4,6 @@ A contender is a function `(documents, clock) -> output`. It builds what it need
 work inside `with clock("phase"):`, and returns something small by which to check that work.
 """
 
-import ctypes
 import gc
 import multiprocessing
 import os
@@ -45,11 +44,13 @@ class Timing:
 class Clock:
     def __init__(self, cores: int) -> None:
         self.cores = cores
+        self.prepare: Callable[[], None] = lambda: None  # runs before each phase, untimed
         self.phases: dict[str, tuple[float, int, int]] = {}
 
     @contextmanager
     def __call__(self, phase: str) -> Iterator[None]:
         gc.collect()
+        self.prepare()
         Path("/proc/self/clear_refs").write_text("5")  # start the record of peak memory again
         held, start = _memory("VmRSS"), time.perf_counter()
         yield
@@ -107,14 +108,6 @@ def race(
             if turn == 0:
                 check(result.outputs)
     return result
-
-
-def on_fresh_memory(contender: Contender, documents: list[str], clock: Clock) -> Any:
-    """glibc keeps a small run's freed pages for the next round, but not a large run's. Keep neither."""
-    gc.collect()
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
-    return contender(documents, clock)
 
 
 def pin(cores: int) -> None:

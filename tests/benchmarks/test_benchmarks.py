@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks import guessers, vocabularies
-from benchmarks.race import Disagreement, Result, Timing
+from benchmarks import guessers, memory, vocabularies
+from benchmarks.race import Clock, Disagreement, Result, Timing
 from benchmarks.report import Report
 from benchmarks.texts import Text
 
@@ -43,6 +43,24 @@ def test_tokenizers_that_disagree_stop_the_run():
         vocabularies.same_ids({"tokpatch": (2, "ab"), "peer": (2, "cd")})
     with pytest.raises(Disagreement, match="50.0%"):
         vocabularies.similar_vocabularies({"tokpatch": [b"ab", b"cd"], "peer": [b"ab", b"ef"]})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the benchmarks need Linux")
+def test_memory_is_prepared_before_each_phase_and_does_not_count_against_it():
+    clock, timed_so_far = Clock(cores=1), []
+
+    def prepare():
+        timed_so_far.append(list(clock.phases))
+        memory.use_and_free(10**8)
+
+    def contender(documents, clock):
+        for phase in documents:
+            with clock(phase):
+                pass
+
+    memory.after(prepare, contender, ["count", "score"], clock)
+    assert timed_so_far == [[], ["count"]]
+    assert all(added < 10**7 for _, added, _ in clock.phases.values())
 
 
 def test_the_report_gives_medians_spread_and_every_verdict():
