@@ -141,6 +141,7 @@ def _claim(slots: Words, slot: uint64, keys: Keys, i: int, words: int) -> bool:
 
 @lean_helper
 def _count_each(slots: Words, homes: Words, keys: Keys, away: Ints, words: int) -> int:
+    """First the keys that are in their home slots, then those that are `away` or new."""
     count, new = 0, 0
     for i in range(len(keys)):
         slot = _visit(slots, homes, i, words)
@@ -171,12 +172,9 @@ def _count(slots: Words, keys: Keys) -> int:
 
 @kernel
 def _put(slots: Words, keys: Keys, values: Words) -> None:
-    """For keys that are all new."""
     homes, words = _homes(slots, keys), keys.shape[1]
     for i in range(len(keys)):
-        slot = _visit(slots, homes, i, words)
-        while slots[slot, 0]:
-            slot = (slot + uint64(1)) & uint64(len(slots) - 1)
+        slot = _search(slots, _visit(slots, homes, i, words), keys, i, words)
         _claim(slots, slot, keys, i, words)
         slots[slot, words] = values[i]
 
