@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from tokpatch.checks import finite_number, flag, one_of, whole_number
 from tokpatch.methods.gram_counts import MAX_ORDER
 from tokpatch.methods.guessers import BackoffNGram, NGram
-from tokpatch.methods.storage import Saveable
+from tokpatch.methods.saveable import Saveable
 from tokpatch.plain import entropy_rules as rules
 from tokpatch.segmentation import Floats, Ints, Segmentation
 from tokpatch.text import Corpus, Text, as_bytes, documents

@@ -10,7 +10,7 @@ import numpy as np
 
 from tokpatch.checks import finite_number
 from tokpatch.methods.gram_counts import GramCounts, batches, use_kernel
-from tokpatch.methods.storage import Saveable
+from tokpatch.methods.saveable import Saveable
 from tokpatch.plain import backoff, ngram
 from tokpatch.segmentation import Floats
 from tokpatch.text import Corpus, Text, as_bytes, documents

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from tokpatch.checks import whole_number
-from tokpatch.methods.storage import Saveable
+from tokpatch.methods.saveable import Saveable
 from tokpatch.plain.cuts import fixed_starts, space_starts
 from tokpatch.segmentation import Segmentation
 from tokpatch.text import Text, as_bytes

@@ -4,14 +4,14 @@ import base64
 import hashlib
 import json
 import zlib
-from abc import ABC, abstractmethod
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from tokpatch.files import PathLike, write_atomically
+from tokpatch.files import PathLike
+from tokpatch.methods.saveable import Saveable
 
 FORMAT_VERSION = 1
 
@@ -29,23 +29,6 @@ _KINDS = {
 }
 _ARRAY_TYPES = ("|u1", "<u2", "<u4", "<u8", "<i4", "<i8", "<f8")
 _DAMAGE = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError, zlib.error)
-
-
-class Saveable(ABC):
-    """A model that can describe itself as JSON values, bytes, arrays and other models."""
-
-    @abstractmethod
-    def _state(self) -> dict[str, Any]:
-        """Dictionary keys are fixed names, never the user's text. Tuples come back as lists."""
-
-    @classmethod
-    @abstractmethod
-    def _from_state(cls, state: dict[str, Any]) -> Self:
-        """Rebuild the model, trusting nothing: a kernel does not check its indices."""
-
-    def save(self, path: PathLike) -> None:
-        """Write the model to a JSON file that `tokpatch.load` reads. The write is atomic."""
-        write_atomically(path, to_json(self))
 
 
 def load(path: PathLike) -> Any:

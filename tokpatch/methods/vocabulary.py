@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from tokpatch.checks import whole_number
-from tokpatch.methods.storage import Saveable
+from tokpatch.methods.saveable import Saveable
 from tokpatch.segmentation import Ints, Segmentation
 from tokpatch.text import Corpus, Text, documents
 
