@@ -23,10 +23,12 @@ def after(prepare: Callable[[], None], contender: Contender, documents: list[str
     return contender(documents, clock)
 
 
-def use_and_free(size: int) -> None:
+def use_and_free(size: int, hold: float = 3) -> None:
     """Leave the process no spare pages, and the machine `size` bytes that it need not ask a host for."""
     _trim()
-    np.ones(size, np.uint8)
+    used = np.ones(size, np.uint8)
+    time.sleep(hold)  # a giving back that is already due must not fall within the run
+    del used
     _trim()
 
 

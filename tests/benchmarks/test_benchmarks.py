@@ -51,7 +51,7 @@ def test_memory_is_prepared_before_each_phase_and_does_not_count_against_it():
 
     def prepare():
         timed_so_far.append(list(clock.phases))
-        memory.use_and_free(10**8)
+        memory.use_and_free(10**8, hold=0)
 
     def contender(documents, clock):
         for phase in documents:
