@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import takewhile
 
 Text = str | bytes
 Corpus = Text | Iterable[Text]
@@ -29,6 +30,11 @@ def as_bytes(text: Text) -> bytes:
         return bytes(text)
     hint = "; to read files, use tokpatch.read_corpus" if isinstance(text, os.PathLike) else ""
     raise TypeError(f"text must be str or bytes, not {type(text).__name__}{hint}")
+
+
+def between_characters(text: bytes, offset: int) -> int:
+    """The first offset from this one on that is not inside a UTF-8 character."""
+    return offset + len([*takewhile(lambda byte: byte & 0xC0 == 0x80, text[offset : offset + 3])])
 
 
 def documents(corpus: Corpus) -> Iterator[bytes]:

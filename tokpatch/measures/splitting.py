@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate, takewhile
 
+from tokpatch.text import between_characters
+
 SHARE = 0.15  # of the bytes go to calibration, and as many are held out
 LONGEST_PASSAGE = 8000
 SHORTEST_PASSAGE = 16
@@ -74,11 +76,6 @@ def passages(text: bytes, size: int) -> Iterator[bytes]:
         start = end
     if start < len(text):
         yield text[start:]
-
-
-def between_characters(text: bytes, offset: int) -> int:
-    """The first offset from this one on that is not inside a UTF-8 character."""
-    return offset + len([*takewhile(lambda byte: byte & 0xC0 == 0x80, text[offset : offset + 3])])
 
 
 def sample(

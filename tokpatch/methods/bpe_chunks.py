@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tokpatch.backend import wants_kernel
 from tokpatch.methods.bpe_settings import Settings
 from tokpatch.segmentation import Ints
-from tokpatch.text import Corpus, Text, as_bytes, documents
+from tokpatch.text import Corpus, Text, as_bytes, between_characters, documents
 
 Bytes = NDArray[np.uint8]
 FlatCounts = tuple[Bytes, Ints, Ints]
@@ -94,9 +94,7 @@ def _long_windows(text: Text, scanner: "_Scanner") -> Iterator[Window]:
     while True:
         stop = start + max(WINDOW, 3 * len(held))  # growing, so that one huge chunk is not scanned often
         if isinstance(text, bytes):
-            limit = min(stop + 3, len(text))
-            while stop < limit and text[stop] & 0xC0 == 0x80:  # finish the character
-                stop += 1
+            stop = between_characters(text, stop)
         try:
             data = held + as_bytes(text[start:stop])
         except ValueError:
