@@ -80,7 +80,7 @@ def draw(text: str) -> View:
 PLAYGROUND = Playground(
     "One text, cut every way",
     draw,
-    controls=[TextBox("text", "Type anything", ANGSTROM, max_bytes=400, rows=1)],
+    controls=[TextBox("text", "Type anything", ANGSTROM, max_bytes=400, rows=2)],
     presets={
         "plain English": {"text": "The first of the new states was formed after the war."},
         "code": {"text": "for row in rows: total += row[0]"},
