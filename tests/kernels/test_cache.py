@@ -98,3 +98,17 @@ def test_an_upgrade_of_one_file_reaches_the_kernels_that_call_into_it(tmp_path):
     for answer in ("1", "22"):
         (package / "kernels/inner.py").write_text(kernel.format("", "inner", answer))
         assert run("from tokpatch.kernels.outer import outer; print(outer())", tmp_path)[0] == [answer]
+
+
+def test_a_package_that_extends_numba_is_imported_only_when_something_compiles(tmp_path):
+    (tmp_path / "an_extension.py").write_text("def init():\n    print('extended')\n")
+    metadata = tmp_path / "an_extension-1.dist-info"
+    metadata.mkdir()
+    (metadata / "METADATA").write_text("Metadata-Version: 2.1\nName: an_extension\nVersion: 1\n")
+    (metadata / "entry_points.txt").write_text("[numba_extensions]\ninit = an_extension:init\n")
+    folder = Path(tokpatch.__file__).parent.parent
+    run(COUNT, folder)
+    program = f"{COUNT}; import numba; print(numba.njit(lambda: 7)())"
+    tried = numba.version_info.short <= caching._NEWEST_TRIED
+    expected = ["3", "extended", "7"] if tried else ["extended", "3", "7"]
+    assert run(program, folder, PYTHONPATH=tmp_path)[0] == expected

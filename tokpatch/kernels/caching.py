@@ -19,10 +19,11 @@ def digest_of_sources() -> str:
 
 
 def load_without_the_compiler(dispatcher: Any) -> None:
-    """Before it looks in its cache, numba imports all that it could ever compile, SciPy included.
+    """Before it looks in its cache, numba imports all that it could ever compile.
 
-    That is half of a short process's time, and a cached kernel needs only numba's memory allocator.
-    A kernel that is not in the cache is compiled as ever. numba has no public way to ask for this.
+    That includes SciPy and every installed package that extends numba, and can be most of a short
+    process's time. A cached kernel needs only numba's memory allocator. A kernel that is not in the
+    cache is compiled as ever. numba has no public way to ask for this.
     """
     if numba.version_info.short > _NEWEST_TRIED:
         return
@@ -36,3 +37,4 @@ def load_without_the_compiler(dispatcher: Any) -> None:
             return stored._load_overload(signature, context)
 
     stored.load_overload = load_overload
+    dispatcher._compilation_chain_init_hook = lambda: None  # the compiler imports extensions for itself
