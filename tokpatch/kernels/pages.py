@@ -3,7 +3,7 @@
 import ctypes
 import mmap
 import sys
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -12,16 +12,25 @@ from tokpatch.segmentation import Floats
 _POPULATE_WRITE = 23  # MADV_POPULATE_WRITE: a Linux older than 5.14 declines it, which does no harm
 _WORTH_FROM = 1 << 16  # bytes
 
-_madvise: Callable[..., int] | None = None
-if sys.platform == "linux":
-    _madvise = getattr(ctypes.CDLL(None), "madvise", None)
+_libc: Any = ctypes.CDLL(None) if sys.platform == "linux" else None
 
 
 def floats_to_fill(size: int) -> Floats:
     """Like `np.empty(size)`, for an array that is about to be written from end to end."""
     array = np.empty(size)
-    if _madvise and array.nbytes >= _WORTH_FROM:
-        before = array.ctypes.data % mmap.PAGESIZE
-        start, length = ctypes.c_void_p(array.ctypes.data - before), ctypes.c_size_t(before + array.nbytes)
-        _madvise(start, length, _POPULATE_WRITE)
+    if _libc and array.nbytes >= _WORTH_FROM:
+        start = array.ctypes.data
+        if not _is_present(start + array.nbytes // 2):  # asking again for reused memory wastes time
+            length = ctypes.c_size_t(start % mmap.PAGESIZE + array.nbytes)
+            _libc.madvise(_page_of(start), length, _POPULATE_WRITE)
     return array
+
+
+def _page_of(address: int) -> ctypes.c_void_p:
+    return ctypes.c_void_p(address - address % mmap.PAGESIZE)
+
+
+def _is_present(address: int) -> bool:
+    answer = ctypes.c_ubyte(0)
+    _libc.mincore(_page_of(address), ctypes.c_size_t(1), ctypes.byref(answer))
+    return bool(answer.value & 1)
