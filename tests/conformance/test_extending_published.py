@@ -89,6 +89,16 @@ def test_a_saved_or_adapted_tokenizer_keeps_its_chat_template(tmp_path):
         check_export(tmp_path / name, ours, original)
 
 
+@pytest.mark.parametrize("cleans", [False, True])
+def test_an_adapted_tokenizer_decodes_as_before_once_exported(cleans, tmp_path):
+    load(BERT)
+    original = auto(BERT)
+    original.clean_up_tokenization_spaces = cleans
+    tp.adapt(original).export(tmp_path)
+    ids = original.encode("It isn't so.")
+    assert auto(tmp_path).decode(ids) == original.decode(ids)
+
+
 def test_a_model_trained_here_gets_its_end_and_padding(tmp_path):
     tp.BPE.train(SENTENCES, merges=9, end_of_document="<|end|>").save(tmp_path / "bpe.json")
     assert (

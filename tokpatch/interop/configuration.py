@@ -25,7 +25,7 @@ _OVERRIDES = {
 }
 _OPTIONS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 # What an export keeps, besides the tokens' roles. The rest is in the tokenizer.json, or would override it.
-_KEPT = (
+KEPT_SETTINGS = (
     *("chat_template", "model_max_length", "model_input_names"),
     *("padding_side", "truncation_side", "clean_up_tokenization_spaces"),
 )
@@ -110,7 +110,7 @@ class Configuration:
 
     def stated(self) -> Json:
         """The settings that an export keeps, with each token as its text."""
-        kept = {name: self.settings[name] for name in _KEPT if name in self.settings}
+        kept = {name: self.settings[name] for name in KEPT_SETTINGS if name in self.settings}
         for name, value in self.settings.items():
             if name.endswith("_token"):
                 kept[name] = value["content"] if value and isinstance(value, dict) else value

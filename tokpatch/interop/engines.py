@@ -10,14 +10,13 @@ import numpy as np
 from tokpatch.files import PathLike
 from tokpatch.interop import exporting, library
 from tokpatch.interop.adapter import Adapter, starts_from_spans, starts_of, within_limit
-from tokpatch.interop.configuration import Json, with_settings
+from tokpatch.interop.configuration import KEPT_SETTINGS, Json, with_settings
 from tokpatch.interop.on_tokenizers import HuggingFace
 from tokpatch.segmentation import Ints, Segmentation
 from tokpatch.text import Corpus, byte_offsets
 from tokpatch.vocabulary import around_specials, cut_around_specials, token_segmentation, with_notes
 
 _WAY_ON = "load its tokenizer.json, or give its AutoTokenizer to tokpatch.adapt"
-_SETTINGS = ("chat_template", "model_max_length", "model_input_names", "padding_side", "truncation_side")
 
 
 def adapt(tokenizer: Any) -> Adapter:
@@ -38,7 +37,7 @@ def adapt(tokenizer: Any) -> Adapter:
     if hasattr(tokenizer, "encode_ordinary") and hasattr(tokenizer, "decode_tokens_bytes"):
         return Tiktoken(tokenizer)
     if hasattr(backend := getattr(tokenizer, "backend_tokenizer", tokenizer), "to_str"):
-        settings = {name: getattr(tokenizer, name) for name in _SETTINGS if hasattr(tokenizer, name)}
+        settings = {name: getattr(tokenizer, name) for name in KEPT_SETTINGS if hasattr(tokenizer, name)}
         adapter = HuggingFace(backend.to_str())
         return with_settings(adapter, settings | getattr(tokenizer, "special_tokens_map", {}))
     raise TypeError(
