@@ -1,7 +1,7 @@
 """The contest of `experiments.language_models` on more and more text, which each model reads once.
 
-Every arm has hashed n-gram embeddings. It tries each of two learning rates on the lowest rung of Python,
-and keeps the one that is better on the validation text. `floor` is a Kneser-Ney n-gram of the rung's text.
+Every arm has hashed n-gram embeddings. It tries three learning rates on the lowest rung of Python, and
+keeps the one that is best on the validation text. `floor` is a Kneser-Ney n-gram of the rung's text.
 A run that is already recorded is skipped, so the same command resumes after an interruption.
 """
 
@@ -22,7 +22,7 @@ Results = dict[str, Any]
 
 RUNGS = (2.5, 10, 40)  # millions of characters
 ARMS = ("bytes", "bpe", "fixed", "space", "entropy", "learned", "local")
-RATES = (0.003, 0.006)
+LOW_RATE, HIGH_RATE = 0.003, 0.006
 ROWS = 8192
 BATCH = 16
 
@@ -46,8 +46,13 @@ class Ladder:
         return resumed(f"{rung:g}-{arm}-{rate}-{seed}", work, texts._asdict(), self.folder / text)
 
     def best_rate(self, arm: str) -> float:
-        trials = {rate: self.run("python", RUNGS[0], arm, 0, rate) for rate in RATES}
-        return min(trials, key=lambda rate: trials[rate]["validation"]["bits_per_byte"])
+        """The best of two rates and a third, which lies one step beyond the better of them."""
+
+        def cost(rate: float) -> float:
+            return self.run("python", RUNGS[0], arm, 0, rate)["validation"]["bits_per_byte"]
+
+        third = LOW_RATE / 2 if cost(LOW_RATE) < cost(HIGH_RATE) else HIGH_RATE * 2
+        return min(LOW_RATE, HIGH_RATE, third, key=cost)
 
     def floor(self, text: str, rung: float) -> Results:
         from experiments.lm_runs import floor

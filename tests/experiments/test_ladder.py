@@ -34,12 +34,29 @@ def command(tmp_path, monkeypatch):
 def test_a_rung_reads_the_floors_text_once_at_the_rate_that_validation_chose(command, arm):
     records = command(f"python 0.0006 {arm} floor")
     tried = {
-        rate: records[f"0.0003-{arm}-{rate}-0"]["results"]["validation"]["bits"] for rate in ladder.RATES
+        run["training"]["learning_rate"]: run["validation"]["bits"]
+        for run in (record["results"] for record in records.values())
+        if run.get("rung") == 0.0003
     }
     run = records[f"0.0006-{arm}-{min(tried, key=tried.get)}-0"]
-    assert len(records) == 4 and len(set(tried.values())) == 2
+    assert len(records) == 5 and len(set(tried.values())) == 3
     assert run["data"] == records["0.0006-floor"]["data"]
     assert run["results"]["curve"]["bytes"][-1] == run["data"]["train"]["bytes"] == 600
+
+
+@pytest.mark.parametrize(
+    ("ideal", "third", "chosen"),
+    [(0.001, 0.0015, 0.0015), (0.003, 0.0015, 0.003), (0.006, 0.012, 0.006), (0.02, 0.012, 0.012)],
+)
+def test_the_third_rate_lies_beyond_the_better_of_the_first_two(monkeypatch, tmp_path, ideal, third, chosen):
+    tried = set()
+
+    def run(self, text, rung, arm, seed, rate):
+        tried.add(rate)
+        return {"validation": {"bits_per_byte": abs(rate - ideal)}}
+
+    monkeypatch.setattr(ladder.Ladder, "run", run)
+    assert ladder.Ladder(tmp_path, None).best_rate("bpe") == chosen and tried == {0.003, 0.006, third}
 
 
 @pytest.mark.parametrize(
