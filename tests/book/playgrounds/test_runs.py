@@ -59,6 +59,7 @@ def test_runs_from_different_experiments_come_with_a_warning():
 
 
 def test_a_rung_shows_the_learning_rate_that_the_higher_ones_took():
-    for name in ("byte BPE", "space rule", "decoder alone"):
-        [lowest], higher = runs_of(name, "Python, 2.5 MB"), runs_of(name, "Python, 10 MB")
+    for name in list(METHODS)[3:]:
+        [lowest], *rungs = (runs_of(name, text) for text, (_, size) in TEXTS.items() if size)
+        higher = sum(rungs, [])
         assert {run["training"]["learning_rate"] for run in higher} == {lowest["training"]["learning_rate"]}
