@@ -48,6 +48,7 @@ class Ladder:
     def best_rate(self, arm: str) -> float:
         """The best of two rates and a third, which lies one step beyond the better of them."""
 
+        @cache
         def cost(rate: float) -> float:
             return self.run("python", RUNGS[0], arm, 0, rate)["validation"]["bits_per_byte"]
 
